@@ -11,7 +11,7 @@ from trainer.seq2seq import attention, products
 from trainer.seq2seq.data import Vocabularies, Vocabulary
 from trainer.seq2seq.decoding import predict
 from trainer.seq2seq.device import arithmetic
-from trainer.seq2seq.optimizer import rate
+from trainer.seq2seq.optimizer import Optimizer, rate
 from trainer.seq2seq.randomness import Dropout
 from trainer.seq2seq.settings import Settings, resolve
 from trainer.seq2seq.stack import Stack, build
@@ -139,7 +139,7 @@ class Golden:
 
 
 def close(actual, expected, within=1e-4):
-    torch.testing.assert_close(actual.detach().cpu(), torch.tensor(expected), atol=within, rtol=0)
+    torch.testing.assert_close(actual.detach().cpu().float(), torch.tensor(expected), atol=within, rtol=0)
 
 
 @pytest.fixture(params=[(n, d, s) for n in NAMES for d in DEVICES for s in (1, 3)], ids=str)
@@ -196,7 +196,7 @@ def test_twelve_updates_and_greedy_outputs(golden, routines):
     expected, stack = golden.expected, golden.stack
     assert [rate(golden.settings, done) for done in range(12)] == pytest.approx(expected["learning_rates"])
     close(torch.cat([stack.advance(5), stack.advance(7)])[:, -1], expected["losses"])
-    # Adam magnifies rounding in the deep CNN: computed in float64, its logits are 5e-5 from the golden ones.
+    # The next test holds the deep CNN's logits to 1e-4, without the rounding that moves them here.
     is_deep_cnn = golden.settings.learner == "cnn" and golden.settings.layers > 1
     golden.check_logits("logits_after_12_updates", Dropout(), within=3e-4 if is_deep_cnn else 1e-4)
     sources = [source for source, _ in golden.pairs]
@@ -204,6 +204,20 @@ def test_twelve_updates_and_greedy_outputs(golden, routines):
     assert [outputs[source].text for source in sources] == [
         golden.vocabularies.target.text(ids[:-1]) for ids in expected["greedy_after_12_updates"]
     ]
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_twelve_updates_of_the_deep_cnn_in_double_precision(seeds):
+    """One weight's first gradient cancels to the size of Adam's epsilon, so its rounding error becomes a step.
+
+    In float32 that leaves the logits 1e-5 to 1.3e-4 from the golden ones, by the processor's instruction set.
+    """
+    golden = Golden("cnn_deep", "cpu", seeds)
+    golden.model.double()
+    golden.stack.optimizer = Optimizer(golden.settings, golden.stack.parameters)
+    with arithmetic(golden.settings, golden.stack.device):
+        close(golden.stack.advance(12)[:, -1], golden.expected["losses"])
+        golden.check_logits("logits_after_12_updates", Dropout())
 
 
 @pytest.mark.parametrize("name", NAMES[::2])
