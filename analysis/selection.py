@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +21,8 @@ from warehouse.queries import Connection, explained, literal, sql_file
 
 if TYPE_CHECKING:
     from schemas.experiment import Experiment
+
+_SCORES: ContextVar[dict[tuple, pl.DataFrame]] = ContextVar("scores")
 
 
 @dataclass(frozen=True)
@@ -175,7 +178,20 @@ def seed_scores(con: Connection, selection: Selection, by: str | None = None) ->
     select(con, selection)
     if by is not None:
         check_choices("tag", [by], tag_names(con, selection.experiment))
-    return con.sql(sql_file("analysis", "seed_scores").format(tag=tag_column(by))).pl()
+    known, key = _SCORES.get({}), (con, repr(selection), by)
+    if key not in known:
+        known[key] = con.sql(sql_file("analysis", "seed_scores").format(tag=tag_column(by))).pl()
+    return known[key]
+
+
+@contextmanager
+def remembering_scores() -> Iterator[None]:
+    """While the warehouse stays as it is, `seed_scores` need read each selection only once."""
+    token = _SCORES.set({})
+    try:
+        yield
+    finally:
+        _SCORES.reset(token)
 
 
 def tag_names(con: Connection, experiment: str) -> list[str]:

@@ -3,7 +3,6 @@
 Every size is data, so the graph is compiled once in a process, and PyTensor's cache on disk serves later ones.
 """
 
-import threading
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,18 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import nutpie
 import pymc as pm
+import pytensor
 import pytensor.tensor as pt
 from nutpie.compiled_pyfunc import from_pyfunc
 
 from analysis.bayes.design import TERMS
 from analysis.bayes.settings import Sampling
 
-INDICES = {"terms": len(TERMS), "spread_of": 1, "cell_of": 1, "seen": 1}  # with their sizes for one entry
+INDICES = (*(f"term{number}" for number in range(len(TERMS))), "spread_of", "cell_of", "seen")
 NUMBERS = ("effect_sd", "spread_scale", "most_borrowed", "unseen", "all_unseen", "counts", "seeds")
 STATISTICS = ("diverging", "energy", "depth", "n_steps", "step_size")
 SIZED_BY = ("cell_of", "seeds", "spread_scale")  # the data that are as long as each array of Draws
-
-_in_use = threading.Lock()  # the compiled model holds one fit's data at a time
+INDEX = np.uint32  # which needs no test for counting from the end
+TWO_CORES_FROM = 600  # entries; with fewer, or on more cores, chains mostly wait for the interpreter
 
 
 class Draws(NamedTuple):
@@ -36,8 +36,8 @@ class Draws(NamedTuple):
 
 def build() -> pm.Model:
     """The model, to be given `Design.arrays` as its data."""
-    with pm.Model() as model:
-        data = {name: pm.Data(name, np.zeros(size, np.int32)) for name, size in INDICES.items()}
+    with pm.Model(check_bounds=False) as model:
+        data = {name: pm.Data(name, np.zeros(1, INDEX)) for name in INDICES}
         data |= {name: pm.Data(name, np.ones(1)) for name in NUMBERS}
         cell_of, seen = data["cell_of"], data["seen"]
 
@@ -47,7 +47,7 @@ def build() -> pm.Model:
 
         # The pooled guess at a cell's shares of the kinds is a softmax of the effects.
         scaled = effect * data["effect_sd"] * pt.concatenate([[1.0], spread])[data["spread_of"]]
-        odds = pt.exp(scaled[data["terms"]].reshape((len(TERMS), -1)).sum(axis=0))
+        odds = pt.exp(pt.add(*(scaled[data[term]] for term in INDICES[: len(TERMS)])))
         totals = pt.inc_subtensor(pt.zeros_like(trust)[cell_of], odds)
         borrowed = pm.Deterministic("borrowed", trust * data["most_borrowed"])
         concentration = pm.Deterministic(
@@ -62,61 +62,70 @@ def build() -> pm.Model:
 
 
 @cache
-def compiled() -> tuple[pm.Model, Callable]:
-    """The model, and a function from its three free variables to the log density, its gradient and `Draws`."""
+def compiled() -> tuple[list[str], Callable]:
+    """A function from the three free variables and the data so named to the log density, gradients and `Draws`.
+
+    It holds no state and lets go of the interpreter, so that chains can run side by side.
+    """
     model = build()
-    density = model.logp()
-    gradient = pt.concatenate(pt.grad(density, model.value_vars))
+    density = model.logp(sum=True)
+    gradients = pt.grad(density, model.value_vars)
     derived = model.replace_rvs_by_values([model[name] for name in Draws._fields[:-1]])
-    function = pm.compile(model.value_vars, [density, gradient, *derived], mode="NUMBA")
-    function.trust_input = True
+    mode = pytensor.compile.get_mode("NUMBA").excluding("ShapeOpt")  # whose assertions are slow to compile
+    function = pm.compile(model.value_vars, [density, *gradients, *derived], mode=mode)
+    function.vm.jit_fn.targetoptions["nogil"] = True
     function(*np.zeros((3, 1)))  # Numba compiles on the first call
-    return model, function
+    return [data.name for data in function.get_shared()], function.vm.jit_fn
+
+
+def evaluator(arrays: dict[str, np.ndarray]) -> Callable[[np.ndarray], list[np.ndarray]]:
+    """`compiled` for these data, as a function of the free variables end to end."""
+    names, function = compiled()
+    effects, spreads = np.cumsum([len(arrays[name]) for name in ("effect_sd", "spread_scale")])
+    given = arrays | dict(zip(INDICES, arrays["terms"].reshape(len(TERMS), -1), strict=False))
+    data = [given[name].astype(INDEX if name in INDICES else float) for name in names]
+    return lambda point: function(point[:effects], point[effects:spreads], point[spreads:], *data)
 
 
 def sample(arrays: dict[str, np.ndarray], sampling: Sampling, on_draw: Callable[[], None]) -> Draws:
-    """The same draws for the same data. `on_draw` is called after each, in tuning too."""
-    effects, spreads, size = np.cumsum([len(arrays[name]) for name in ("effect_sd", "spread_scale", "seeds")])
-
-    def evaluate(point: np.ndarray) -> list[np.ndarray]:
-        return compiled()[1](point[:effects], point[effects:spreads], point[spreads:])
+    """The same draws for the same data, on any number of cores. `on_draw` is called after each, in tuning too."""
+    evaluate = evaluator(arrays)
+    size = sum(len(arrays[name]) for name in ("effect_sd", "spread_scale", "seeds"))
 
     def density(point: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient, *_ = evaluate(point)
-        return float(value), gradient
+        value, *gradients = evaluate(point)[:4]
+        return float(value), np.concatenate(gradients)
 
     def record(point: np.ndarray) -> dict[str, np.ndarray]:
         on_draw()
         return {"point": point}
 
-    with _in_use:
-        pm.set_data(arrays, model=compiled()[0])
-        # nutpie.compile_pymc_model would compile again for every fit, which takes longer than the sampling.
-        target = from_pyfunc(
-            int(size),
-            lambda: density,
-            lambda *_: record,
-            [np.dtype(float)],
-            [(int(size),)],
-            ["point"],
-            make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-1, 1, size),
-        )
-        trace = _run(target, sampling)
-        points = trace.posterior["point"].to_numpy()
-        derived = [np.empty((*points.shape[:2], len(arrays[name])), np.float32) for name in SIZED_BY]
-        for draw in np.ndindex(points.shape[:2]):
-            for array, value in zip(derived, evaluate(points[draw])[2:], strict=True):
-                array[draw] = value
+    # nutpie.compile_pymc_model would compile again for every fit, which takes longer than the sampling.
+    target = from_pyfunc(
+        size,
+        lambda: density,
+        lambda *_: record,
+        [np.dtype(float)],
+        [(size,)],
+        ["point"],
+        make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-1, 1, size),
+    )
+    trace = _run(target, sampling, cores=2 if len(arrays["cell_of"]) >= TWO_CORES_FROM else 1)
+    points = trace.posterior["point"].to_numpy()
+    derived = [np.empty((*points.shape[:2], len(arrays[name])), np.float32) for name in SIZED_BY]
+    for draw in np.ndindex(points.shape[:2]):
+        for array, value in zip(derived, evaluate(points[draw])[4:], strict=True):
+            array[draw] = value
     concentration, borrowed, spread = derived
     return Draws(
         concentration, borrowed, spread, {name: trace.sample_stats[name].to_numpy() for name in STATISTICS}
     )
 
 
-def _run(target: Any, sampling: Sampling) -> Any:
+def _run(target: Any, sampling: Sampling, cores: int) -> Any:
     """A blocking call would answer Ctrl-C with half a posterior."""
     running = nutpie.sample(
-        target, **vars(sampling), cores=1, seed=1, save_warmup=False, progress_bar=False, blocking=False
+        target, **vars(sampling), cores=cores, seed=1, save_warmup=False, progress_bar=False, blocking=False
     )
     try:
         return running.wait()

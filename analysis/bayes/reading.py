@@ -16,17 +16,13 @@ from warehouse.queries import Connection, literal, sql_file
 Overlaps = dict[tuple[str, str], dict[tuple[str, str], float]]  # by condition and split, then by pair
 
 
-def read_panels(con: Connection, selection: Selection, scores: pl.DataFrame | None = None) -> list[Panel]:
-    """All hypotheses together, whichever were chosen. With `versus`, each chosen one against that alone.
-
-    `scores` saves reading them again, if they are all the `seed_scores` of the selection that `con` holds.
-    """
+def read_panels(con: Connection, selection: Selection) -> list[Panel]:
+    """All hypotheses together, whichever were chosen. With `versus`, each chosen one against that alone."""
     declared = stored_hypotheses(con, selection.experiment)
     if selection.versus is not None:
         return _duels(con, selection, selection.versus, declared)
 
-    if scores is None:
-        scores = seed_scores(con, replace(selection, hypotheses=()))
+    scores = seed_scores(con, replace(selection, hypotheses=()))
     overlaps: Overlaps = defaultdict(dict)
     if len(declared) > 1:
         query = sql_file("analysis", "bayes/overlap").format(experiment=literal(selection.experiment))

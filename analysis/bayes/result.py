@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from analysis.bayes import settings
 from analysis.bayes.cache import Posterior, posterior
@@ -80,11 +79,10 @@ class Fit:
         return values.reshape(-1, values.shape[-1])
 
 
-def fit_of(con: Connection, selection: Selection, scores: pl.DataFrame | None = None) -> Fit:
-    """`scores` are as in `read_panels`."""
+def fit_of(con: Connection, selection: Selection) -> Fit:
     samples = score_samples(con, selection)
     sets = item_sets(con)
-    return Fit(samples, sets, read_panels(con, selection, scores))
+    return Fit(samples, sets, read_panels(con, selection))
 
 
 def summary(draws: np.ndarray, level: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """`analysis report` on the command line."""
 
+import atexit
 import gc
 from pathlib import Path
 from typing import Annotated
@@ -26,5 +27,6 @@ def report(
     Example: analysis report exp2
     """
     gc.set_threshold(200_000)  # figures are many small objects, and sweeping them took a tenth of the time
+    atexit.register(gc.freeze)  # nor need they be swept on the way out
     written = analysis.report(exp, out=out, bayes=bayes, target=target, db=db, bundled=bundled)
     print(f"The report is at {Path(written['path'][0]).resolve()}")

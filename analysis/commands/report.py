@@ -6,9 +6,9 @@ from pathlib import Path
 import matplotlib
 import polars as pl
 
-from analysis.reports import assembly, figures, writer
+from analysis.reports import assembly, drawing, writer
 from analysis.reports.study import Study
-from analysis.selection import opened, values
+from analysis.selection import opened, remembering_scores, values
 from schemas.errors import BeholderError
 from warehouse.database import Location
 from warehouse.notes import counted
@@ -44,15 +44,17 @@ def report(
     """
     if not 0 < target <= 1:
         raise BeholderError(f"--target is an accuracy above 0 and at most 1, such as 0.9, not {target:g}.")
-    with opened(exp, db, bundled) as (con, name), matplotlib.rc_context(figures.STYLE):
+    with opened(exp, db, bundled) as (con, name), matplotlib.rc_context(drawing.STYLE), remembering_scores():
         folder = Path(out or Path("reports", re.sub(r"[^\w=+-]", "_", name)))
         folder.mkdir(parents=True, exist_ok=True)
         study = Study(con, name, folder, target=target)
         title = ": ".join([name, *values(con, "description", "_store.experiments", name)])
+        runs = int((study.cells["finished"] + study.cells["failed"]).sum())
         subtitle = (
-            f"{counted(int((study.cells['finished'] + study.cells['failed']).sum()), 'run')} of "
+            f"{counted(runs, 'run')} of "
             f"{counted(len(study.archs), 'arch')} in {counted(len(study.conditions), 'condition')}. "
             f"Brackets hold {study.level:.0%} intervals."
         )
-        paths = writer.write(folder, title, subtitle, assembly.sections(study, bayes))
+        with drawing.drawer(runs) as draw:
+            paths = writer.write(folder, title, subtitle, assembly.sections(study, bayes), draw)
     return pl.DataFrame({"path": [str(path) for path in paths]})

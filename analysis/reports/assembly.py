@@ -1,6 +1,7 @@
 """Which sections make up the report of an experiment."""
 
 import importlib
+from collections.abc import Iterator
 
 from analysis.reports.page import Section
 from analysis.reports.study import Study
@@ -11,12 +12,13 @@ OWN_MODULE = ("exp1", "exp2", "exp3", "syntaxgym", "clutrr")
 UNFITTED = ("exp3", "syntaxgym", "clutrr")
 
 
-def sections(study: Study, bayes: bool) -> list[Section]:
+def sections(study: Study, bayes: bool) -> Iterator[Section]:
     """The experiment's own sections, then those that every report ends with, each from `section(study)`."""
     is_scored = bool(study.hypotheses) and not study.scores.is_empty()
     own = study.experiment if is_scored and study.experiment in OWN_MODULE else "general"
     is_fitted = bayes and is_scored and own not in UNFITTED
     shared = ["preference"] * is_fitted + ["training"] * is_scored + ["checks", "runs"]
-    found = importlib.import_module(f"analysis.reports.{own}").sections(study)
-    found += [importlib.import_module(f"analysis.reports.{name}").section(study) for name in shared]
-    return [section for section in found if section]
+    yield from filter(None, importlib.import_module(f"analysis.reports.{own}").sections(study))
+    for name in shared:
+        if section := importlib.import_module(f"analysis.reports.{name}").section(study):
+            yield section

@@ -1,5 +1,6 @@
 """The report on exp1: hierarchy or counting."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import polars as pl
@@ -22,15 +23,14 @@ INSEPARABLE = (
 )
 
 
-def sections(study: Study) -> list[Section | None]:
+def sections(study: Study) -> Iterator[Section | None]:
     if not {"counting", "hierarchical", "linear"} <= {rule.hypothesis for rule in study.hypotheses}:
-        return general.sections(study)
-    return [
-        _perfect_agreement(study),
-        _separated(study),
-        comparison_section(study, lead="counting"),
-        published.section(study, _measures(study)),
-    ]
+        yield from general.sections(study)
+        return
+    yield _perfect_agreement(study)
+    yield _separated(study)
+    yield comparison_section(study, lead="counting")
+    yield published.section(study, _measures(study))
 
 
 def _bracketed(study: Study) -> list[str]:

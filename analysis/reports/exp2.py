@@ -1,5 +1,7 @@
 """The report on exp2: composition or memorisation."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from analysis.estimators.intervals import fpa_interval, mean_interval
@@ -19,25 +21,24 @@ CELL = ["condition", "split", "arch"]
 DOTS = "Each dot is a seed; the diamond is the mean, with its interval."
 
 
-def sections(study: Study) -> list[Section | None]:
+def sections(study: Study) -> Iterator[Section | None]:
     names = [rule.hypothesis for rule in study.hypotheses]
     if not {*TEMPLATES, "compositional"} <= set(names):
-        return general.sections(study)
+        yield from general.sections(study)
+        return
     added = [name for name in names if name not in (*TEMPLATES, "compositional")]
     lengths, symbols = (
         study.query(study.sql("reports/lengths")),
         study.query(study.sql("reports/other_symbols")),
     )
-    return [
-        _templates(study),
-        _perfect_agreement(study),
-        _compositional(study),
-        agreement_section(study, added, "Other hypotheses") if added else None,
-        comparison_section(study, ["compositional"], conditions=True),
-        _lengths(study, lengths),
-        _other_symbols(study, symbols),
-        published.section(study, _measures(study, lengths, symbols)),
-    ]
+    yield _templates(study)
+    yield _perfect_agreement(study)
+    yield _compositional(study)
+    yield agreement_section(study, added, "Other hypotheses") if added else None
+    yield comparison_section(study, ["compositional"], conditions=True)
+    yield _lengths(study, lengths)
+    yield _other_symbols(study, symbols)
+    yield published.section(study, _measures(study, lengths, symbols))
 
 
 def _templates(study: Study) -> Section:

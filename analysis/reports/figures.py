@@ -1,4 +1,4 @@
-"""The look of every figure, and the plots that several reports share."""
+"""The plots that several reports share."""
 
 import textwrap
 from collections.abc import Sequence
@@ -16,25 +16,6 @@ from warehouse.formats import shown
 WIDTH = 9.0  # inches
 INK = "#222222"
 DOTS_AT, MEAN_AT = -0.14, 0.3  # from the middle of a row of height 1, so that the mean hides no seed
-
-# In force while a report is built.
-STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.titlesize": 9.5,  # and not bold: embedding a second face would add a third to a figure's time
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#888888",
-    "axes.axisbelow": True,
-    "axes.titley": 1.0,
-    "grid.color": "#e6e6e6",
-    "legend.frameon": False,
-    "text.parse_math": False,  # a dollar sign in a name is a dollar sign
-    "text.usetex": False,
-    "axes.formatter.use_mathtext": False,
-    "pdf.fonttype": 42,  # publishers refuse Type 3
-    "svg.fonttype": "none",
-    "svg.hashsalt": "beholder",
-}
 
 
 def panels(rows: int = 1, columns: int = 1, height: float = 3.0, **options: Any) -> tuple[Figure, np.ndarray]:
@@ -143,7 +124,7 @@ def _seed_panel(
     if limits == (0, 1):
         axis.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
     axis.grid(axis="x")
-    axis.tick_params(axis="y", length=0)
+    axis.tick_params(axis="y", length=0, left=False)
 
 
 def _intervals(axis: Axes, frame: pl.DataFrame, heights: Sequence[float], value: str, colour: Any) -> None:
@@ -192,7 +173,7 @@ def forest(
             title=label(group[across][0], 78 // max(columns, 3)) if across else "",
         )
         axis.grid(axis="x")
-        axis.tick_params(axis="y", length=0)
+        axis.tick_params(axis="y", length=0, left=False)
         axis.tick_params(axis="x", labelbottom=True)
         axis.locator_params(axis="x", nbins=12 // columns + 1)
     figure.supxlabel(xlabel, fontsize=9)

@@ -1,5 +1,7 @@
 """The report on any experiment that has no module of its own."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from analysis.estimators.intervals import t_interval
@@ -23,20 +25,19 @@ MOST_TAGS = 6
 UNTAGGED = "(none)"
 
 
-def sections(study: Study) -> list[Section | None]:
+def sections(study: Study) -> Iterator[Section | None]:
     if not study.hypotheses or study.scores.is_empty():
-        return [_outputs(study), _metrics(study), _contested(study)]
+        yield from [_outputs(study), _metrics(study), _contested(study)]
+        return
     names = study.order("hypothesis", study.scores["hypothesis"])
     # A hypothesis that someone declared says more than plain accuracy does.
     accuracy = accuracy_hypothesis(study)
     lead = next((name for name in names if name not in ("target", "correct")), accuracy)
-    return [
-        agreement_section(study, title="Accuracy" if lead == accuracy else "Agreement"),
-        comparison_section(study, lead=lead, conditions=True),
-        _by_tag(study, accuracy if accuracy in names else lead),
-        _metrics(study),
-        _contested(study),
-    ]
+    yield agreement_section(study, title="Accuracy" if lead == accuracy else "Agreement")
+    yield comparison_section(study, lead=lead, conditions=True)
+    yield _by_tag(study, accuracy if accuracy in names else lead)
+    yield _metrics(study)
+    yield _contested(study)
 
 
 def _outputs(study: Study) -> Section | None:

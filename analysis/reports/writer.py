@@ -1,15 +1,14 @@
 """Writing sections as one self-contained page, with figures also as PDF and tables as CSV and LaTeX."""
 
 import base64
-import io
 import re
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
 
+from analysis.reports.drawing import Draw
 from analysis.reports.page import Figure, Section, Table
 from warehouse.formats import render, shown
 
@@ -19,17 +18,22 @@ ESTIMATE = re.compile(r"[−\d.]+ \[[−–\d.]+, [−–\d.]+\]")
 OVERRIDDEN = re.compile(r"[\w-]{1,24}\([\w=.,-]{1,24}\)")  # such as cnn(preset=small)
 
 
-def write(folder: Path, title: str, subtitle: str, sections: Sequence[Section]) -> list[Path]:
+def write(folder: Path, title: str, subtitle: str, coming: Iterable[Section], draw: Draw) -> list[Path]:
     """Write the report, the page last, and return the paths with the page first."""
+    sections, drawings = [], {}
+    for section in coming:
+        sections.append(section)
+        drawings |= {block.name: draw(block.drawing) for block in section.blocks if isinstance(block, Figure)}
+
     files: dict[str, bytes] = {}
-    images = {}
     for block in (block for section in sections for block in section.blocks):
         if isinstance(block, Table):
             files[f"tables/{block.name}.csv"] = render(block.data, "csv").encode()
             files[f"tables/{block.name}.tex"] = render(block.for_reading, "latex").encode()
-        elif isinstance(block, Figure):
-            svg, files[f"figures/{block.name}.pdf"] = _drawn(block)
-            images[block.name] = base64.b64encode(svg).decode()
+    images = {}
+    for name, result in drawings.items():
+        svg, files[f"figures/{name}.pdf"] = result()
+        images[name] = base64.b64encode(svg).decode()
 
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("analysis.reports"),
@@ -59,17 +63,3 @@ def write(folder: Path, title: str, subtitle: str, sections: Sequence[Section]) 
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return [folder / name for name in reversed(files)]
-
-
-def _drawn(figure: Figure) -> tuple[bytes, bytes]:
-    svg, pdf = io.BytesIO(), io.BytesIO()
-    drawing = figure.drawing
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")  # the browser has fonts of its own
-        # Laying out costs as much as drawing, so it is done once for both formats.
-        if engine := drawing.get_layout_engine():
-            engine.execute(drawing)
-            drawing.set_layout_engine(None)
-        drawing.savefig(svg, format="svg", metadata={"Date": None})
-        drawing.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return svg.getvalue(), pdf.getvalue()

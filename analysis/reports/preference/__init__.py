@@ -22,7 +22,7 @@ FOLDED_FROM = 25  # rows
 
 def section(study: Study) -> Section | None:
     """Nothing, where no cell has two seeds."""
-    fit = fit_of(study.con, study.select(), study.scores)
+    fit = fit_of(study.con, study.select())
     if not fit.estimated:
         return None
     try:

@@ -9,7 +9,7 @@ from analysis.bayes.fitting import diagnostics, model
 from analysis.bayes.kinds import NONE, TIED, kinds_of
 from analysis.bayes.panels import Panel
 from analysis.bayes.populations import population
-from analysis.bayes.settings import PRIOR
+from analysis.bayes.settings import PRIOR, Sampling
 
 
 def panel(profiles, condition="c", overlap=None, items=100, **options):
@@ -24,8 +24,6 @@ def test_the_density_is_scipys_dirichlet_multinomial_and_the_gradient_its_slope(
     cells = {c: {arch: rng.dirichlet([0.5] * 3, 12)[:, :2] for arch in "ab"} for c in "xy"}
     layout = design([panel(profiles, condition) for condition, profiles in cells.items()])
     data = layout.arrays(PRIOR)
-    built, function = model.compiled()
-    model.pm.set_data(data, model=built)
 
     def expected(effect, log_spread, logit_trust):
         spread, trust = np.exp(log_spread), special.expit(logit_trust)
@@ -44,10 +42,19 @@ def test_the_density_is_scipys_dirichlet_multinomial_and_the_gradient_its_slope(
 
     point = [rng.normal(0, 0.5, size) for size in (len(data["effect_sd"]), 2, 4)]
     step = [rng.normal(0, 1e-6, len(part)) for part in point]
-    density, gradient, *_ = function(*point)
+    density, *gradients = model.evaluator(data)(np.concatenate(point))[:4]
     assert density == pytest.approx(expected(*point))
     moved = expected(*(part + by for part, by in zip(point, step, strict=True))) - expected(*point)
-    assert gradient @ np.concatenate(step) == pytest.approx(moved, rel=1e-3)
+    assert np.concatenate(gradients) @ np.concatenate(step) == pytest.approx(moved, rel=1e-3)
+
+
+def test_chains_side_by_side_give_the_same_draws(monkeypatch):
+    data = design([panel({"a": [0, 0.5, 1, 1], "b": [0, 0, 1]})]).arrays(PRIOR)
+    alone = model.sample(data, Sampling(chains=2, tune=30, draws=30), lambda: None)
+    monkeypatch.setattr(model, "TWO_CORES_FROM", 0)
+    together = model.sample(data, Sampling(chains=2, tune=30, draws=30), lambda: None)
+    assert np.array_equal(alone.concentration, together.concentration)
+    assert not np.array_equal(*alone.concentration)
 
 
 def test_cells_share_the_effects_of_their_arch_and_condition_and_splits_share_none():
