@@ -27,9 +27,9 @@ def template_of(output, own):
     return " ".join(letters.setdefault(symbol, "ABCD"[min(len(letters), 3)]) for symbol in output)
 
 
-def rarest_of(tokens):
+def only_at(extreme, tokens):
     counts = Counter(tokens)
-    tied = [token for token, count in counts.items() if count == min(counts.values())]
+    tied = [token for token, count in counts.items() if count == extreme(counts.values())]
     return tied[0] if len(tied) == 1 else None
 
 
@@ -38,16 +38,21 @@ def macros():
     return duckdb.connect().execute(sql_file("warehouse", "macros"))
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
-@given(outputs)
-def test_macros_equal_plain_python(macros, output):
-    query = "select template(t, 'O51'), rarest(t), middle(t) from (select tokens(?) as t)"
-    middle = output[len(output) // 2] if len(output) % 2 else None
-    assert macros.execute(query, [" ".join(output)]).fetchone() == (
-        template_of(output, "O51"),
-        rarest_of(output),
-        middle,
-    )
+@settings(derandomize=True, deadline=None, max_examples=25)
+@given(st.lists(outputs, min_size=8, max_size=8))
+def test_macros_equal_plain_python(macros, batch):
+    query = """
+        select template(t, 'O51'), rarest(t), commonest(t), middle(t)
+        from (select tokens(text) as t from unnest(?) as given(text))"""
+    assert macros.execute(query, [[" ".join(output) for output in batch]]).fetchall() == [
+        (
+            template_of(output, "O51"),
+            only_at(min, output),
+            only_at(max, output),
+            output[len(output) // 2] if len(output) % 2 else None,
+        )
+        for output in batch
+    ]
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)

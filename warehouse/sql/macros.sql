@@ -14,18 +14,18 @@ create or replace macro middle(symbols) as
 create or replace macro occurrences(symbols, wanted) as
     len(list_filter(symbols, lambda candidate: candidate = wanted));
 
--- The one symbol that occurs `times` times; null on a tie.
-create or replace macro _only_with(symbols, times) as
+-- The one symbol whose count times `sign` is least; null on a tie. The outer list only gives the ranking a name.
+create or replace macro _least_by_count(symbols, sign) as
     list_transform(
-        [list_distinct(list_filter(symbols, lambda found: occurrences(symbols, found) = times))],
-        lambda tied: case when len(tied) = 1 then tied[1] end
+        [list_sort(list_transform(
+            list_distinct(symbols), lambda found: {'rank': sign * occurrences(symbols, found), 'symbol': found}
+        ))],
+        lambda ranked: case when len(ranked) = 1 or ranked[1]['rank'] < ranked[2]['rank'] then ranked[1]['symbol'] end
     )[1];
 
-create or replace macro rarest(symbols) as
-    _only_with(symbols, list_min(list_transform(symbols, lambda counted: occurrences(symbols, counted))));
+create or replace macro rarest(symbols) as _least_by_count(symbols, 1);
 
-create or replace macro commonest(symbols) as
-    _only_with(symbols, list_max(list_transform(symbols, lambda counted: occurrences(symbols, counted))));
+create or replace macro commonest(symbols) as _least_by_count(symbols, -1);
 
 -- The symbols on one side of a marker's first or last occurrence; null where it does not occur.
 create or replace macro before_first(symbols, marker) as symbols[:list_position(symbols, marker) - 1];
