@@ -4,7 +4,7 @@ PYTHON_NEXT ?= python3.13
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
 # Files go in their own order. By default those with the fewest tests, which are the slowest, would come last.
-PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 # Modules are compiled when first imported, and kept: the tests start hundreds of processes.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -24,7 +24,7 @@ lint: .venv/.installed-dev
 
 # The analysis tests with PyMC 6 and ArviZ 1: make test-next PYTHON_NEXT=python3.12
 test-next: .venv-next/.installed
-	.venv-next/bin/pytest $(PARALLEL) tests/analysis
+	.venv-next/bin/pytest tests/analysis
 
 check-install: .venv/.installed
 	$(BIN)/python tests/check_install.py
@@ -48,6 +48,6 @@ check-slurm check-ray: check-%: .venv/.installed
 	$(PYTHON_NEXT) -m venv .venv-next
 	$(PYTHON_NEXT) -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' \
 		| grep -v '^torch' > .venv-next/requirements.txt
-	.venv-next/bin/python $(INSTALL) --requirement .venv-next/requirements.txt hypothesis pytest pytest-xdist
+	.venv-next/bin/python $(INSTALL) --requirement .venv-next/requirements.txt hypothesis pytest
 	.venv-next/bin/python $(INSTALL) --no-deps --editable .
 	touch $@

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -7,6 +8,16 @@ ROOT = Path(__file__).parent.parent
 
 # Tests run one to a core, where the idle threads of torch and BLAS would spin and make them many times slower.
 os.environ["OMP_NUM_THREADS"] = "1"
+# With torch and PyMC loaded, the collector's sweeps at the default threshold take a tenth of the time.
+gc.set_threshold(200_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share its fixtures, and those that fit the model share its compiled form."""
+    for item in items:
+        fits = item.path.parent.name == "bayes" or item.path.name == "test_journey.py"
+        item.add_marker(pytest.mark.xdist_group("fits" if fits else item.path.stem))
 
 
 @pytest.fixture(scope="session")
@@ -20,12 +31,12 @@ def shared_data():
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated_settings(tmp_path_factory):
-    """Keep tests away from the user's own warehouse and cache."""
+    """Keep tests away from the user's own warehouse and cache. Workers share one, so that the bundle is built once."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("BEHOLDER_DB", raising=False)
-        patch.setenv(
-            "BEHOLDER_CACHE", os.environ.get("BEHOLDER_TEST_CACHE") or str(tmp_path_factory.mktemp("cache"))
-        )
+        patch.setenv("BEHOLDER_CACHE", os.environ.get("BEHOLDER_TEST_CACHE") or str(shared / "cache"))
         yield
 
 

@@ -2,6 +2,9 @@
 
 import importlib
 import json
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from typer.testing import CliRunner
 
@@ -41,14 +44,30 @@ def fill(db, rows, experiment="demo", hypotheses=None):
         tables["hypotheses"] = hypothesis_table(
             Rule(**rule).named(experiment, name) for name, rule in hypotheses.items()
         )
+    if not Path(db).exists() and Path(db).parent.is_dir():
+        Path(db).write_bytes(_empty_warehouse())
     with writing(db) as con:
         return ingest(con, tables)
+
+
+@cache
+def _empty_warehouse():
+    """Making one takes as long as most tests."""
+    with TemporaryDirectory() as scratch:
+        with writing(path := Path(scratch, "empty.duckdb")):
+            pass
+        return path.read_bytes()
 
 
 def cli(program, *arguments):
     """Run a program in this process. The result has exit_code, stdout and stderr."""
     app = importlib.import_module(f"{program}.cli").app
     return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+
+
+def main(program, arguments):
+    """Be that program, and exit as it does."""
+    importlib.import_module(f"{program}.cli").app([str(argument) for argument in arguments])
 
 
 def cli_json(program, *arguments):

@@ -1,5 +1,6 @@
 """Real processes, killed at seeded moments or run at once. Each run must end up whole or absent, and stored once."""
 
+import multiprocessing
 import os
 import random
 import shutil
@@ -16,7 +17,7 @@ import pytest
 import analysis
 import warehouse
 from schemas.shard import write_shard
-from tests.support import cli, fill, tables_of
+from tests.support import cli, fill, main, tables_of
 from warehouse import database, inbox
 
 TRAINING_KILLS, MERGING_KILLS, IMPORTING_KILLS = 4, 23, 23
@@ -25,6 +26,7 @@ SWEEP = "exp1 --condition h-or-l --arch transformer --set updates=5 --set max_le
 TRAIN = ["run", *SWEEP.split(), "--workers", "1"]
 ARCH = "transformer(max_length=3,updates=5)"
 TRAINED = 104  # 4 training items and 100 test items
+PRELOADED = ["__main__", "pandas", "tests.support", "warehouse.cli", "warehouse.commands.importing"]
 
 
 def start(program, *arguments):
@@ -32,9 +34,32 @@ def start(program, *arguments):
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
+class Forked:
+    """`warehouse` as a process that has done its imports, which would take longer than the work to be killed."""
+
+    def __init__(self, *arguments):
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(PRELOADED)
+        self.process = context.Process(target=main, args=("warehouse", arguments))
+        self.process.start()
+        self.pid = self.process.pid
+
+    def poll(self):
+        return self.process.exitcode
+
+    def send_signal(self, sent):
+        with suppress(ProcessLookupError):
+            if self.poll() is None:
+                os.kill(self.pid, sent)
+
+    def communicate(self, timeout=None):
+        self.process.join(timeout)
+        assert self.poll() is not None
+
+
 def wait_until(process, is_ready):
     while process.poll() is None and not is_ready():
-        time.sleep(0.01)
+        time.sleep(0.02)
 
 
 def holds(process, db):
@@ -91,13 +116,14 @@ def survive(base, arguments, kills, seed):
 
     def begin(name):
         db = shutil.copytree(base, base.with_name(name)) / "predictions.duckdb"
-        process = start("warehouse", *arguments, "--db", db)
+        process = Forked(*arguments, "--db", db)
         wait_until(process, lambda: holds(process, db))
         return db, process
 
     db, process = begin("undisturbed")
     opened = time.monotonic()
-    assert process.communicate()[1] is not None and process.returncode == 0
+    process.communicate()
+    assert process.poll() == os.EX_OK
     within, expected = time.monotonic() - opened, outputs(db)
 
     rng, landed, attempt = random.Random(seed), 0, 0

@@ -2,13 +2,13 @@
 
 import base64
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
 
-from analysis.reports.drawing import Draw
+from analysis.reports.drawing import Draw, Drawn
 from analysis.reports.page import Figure, Section, Table
 from warehouse.formats import render, shown
 
@@ -20,7 +20,8 @@ OVERRIDDEN = re.compile(r"[\w-]{1,24}\([\w=.,-]{1,24}\)")  # such as cnn(preset=
 
 def write(folder: Path, title: str, subtitle: str, coming: Iterable[Section], draw: Draw) -> list[Path]:
     """Write the report, the page last, and return the paths with the page first."""
-    sections, drawings = [], {}
+    sections = []
+    drawings: dict[str, Callable[[], Drawn]] = {}
     for section in coming:
         sections.append(section)
         drawings |= {block.name: draw(block.drawing) for block in section.blocks if isinstance(block, Figure)}

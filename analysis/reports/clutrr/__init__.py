@@ -1,5 +1,6 @@
 """The report on CLUTRR: kinship reasoning over longer chains and through noise."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from analysis.reports import general
@@ -11,7 +12,7 @@ from analysis.reports.study import Study
 from analysis.reports.wording import joined
 
 
-def sections(study: Study) -> list[Section | None]:
+def sections(study: Study) -> Iterable[Section | None]:
     results = Results(study)
     if not results.conditions:
         return general.sections(study)

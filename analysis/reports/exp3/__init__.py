@@ -1,5 +1,6 @@
 """The report on exp3: compositional generalisation on SCAN."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import polars as pl
@@ -27,7 +28,7 @@ ERRORS = {
 }
 
 
-def sections(study: Study) -> list[Section | None]:
+def sections(study: Study) -> Iterable[Section | None]:
     if study.scores.filter(hypothesis="target").is_empty():
         return general.sections(study)
     added = [rule.hypothesis for rule in study.hypotheses if rule.hypothesis != "target"]

@@ -139,16 +139,16 @@ def test_padding_changes_no_likelihood(arch):
 
 @every_arch
 @every_device
-@pytest.mark.parametrize("floats", [2**23, 2**8], ids=["at once", "in pieces"])
-def test_incremental_decoding_equals_full_recomputation(arch, device, floats, monkeypatch):
-    monkeypatch.setattr(decoding, "working_floats", lambda device: floats)
+def test_incremental_decoding_equals_full_recomputation(arch, device, monkeypatch):
     monkeypatch.setattr(decoding, "spans", lambda *_: [slice(0, 5), slice(5, None)])
     given = job(arch, (1, 2, 3), max_length=7)
     trained, vocabularies = stack(given, device), Vocabularies.of(training_pairs(given.items))
     trained.advance(8)
     sources = [item.source for item in given.items]
-    results = decoding.predict(trained.model, trained.settings, 3, sources, vocabularies)
-    for seed, outputs in enumerate(results):
+    at_once = decoding.predict(trained.model, trained.settings, 3, sources, vocabularies)
+    monkeypatch.setattr(decoding, "working_floats", lambda device: 2**8)
+    in_pieces = decoding.predict(trained.model, trained.settings, 3, sources, vocabularies)
+    for seed in range(3):
         for source in sources[-8:]:
             written, logprob = [], 0.0
             while True:
@@ -163,7 +163,7 @@ def test_incremental_decoding_equals_full_recomputation(arch, device, floats, mo
                 written, logprob = [*written, best], logprob + scores[best]
             logprob += scores[END] if best == END else 0
             expected = (vocabularies.target.text(written), pytest.approx(logprob, abs=1e-4), best != END)
-            assert outputs[source] == expected
+            assert at_once[seed][source] == expected and in_pieces[seed][source] == expected
 
 
 def test_an_outcome_has_every_item_at_every_checkpoint_and_a_loss_curve():
