@@ -39,6 +39,10 @@ class _Program(TyperGroup):
         except (BeholderError, OSError) as error:
             note(f"Error: {error}")
             raise typer.Exit(2) from None
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB's answer to Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
 
 
 def program(summary: str) -> typer.Typer:

@@ -39,3 +39,12 @@ app(sys.argv[1:], standalone_mode=False)
 assert not {"polars", "pyarrow", "torch", "pymc"} & set(sys.modules)"""
     query = "select arch, count(*) from predictions group by arch"
     subprocess.run([sys.executable, "-c", script, "sql", query, "--db", stored], check=True)
+
+
+def test_ctrl_c_during_a_query_ends_quietly(monkeypatch):
+    def interrupted(*_):
+        raise RuntimeError("Query interrupted")  # as DuckDB raises it
+
+    monkeypatch.setattr("analysis.commands.query.printable", interrupted)
+    result = cli("analysis", "sql", "select 1")
+    assert (result.exit_code, result.stderr.strip()) == (130, "")
