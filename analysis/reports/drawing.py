@@ -2,8 +2,10 @@
 
 import gc
 import io
+import signal
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -40,18 +42,29 @@ STYLE: dict[Any, Any] = {
 
 @contextmanager
 def drawer(runs: int) -> Iterator[Draw]:
-    """For many runs, figures are drawn in a second process while this one computes the next."""
+    """For many runs, figures are drawn in a second process while this one computes the next.
+
+    A figure that is asked for before its turn there is drawn here, so ask for the last one first.
+    """
     if runs < ASIDE_FROM:
         yield lambda figure: partial(drawn, figure)
         return
 
     import loky  # whose workers, unlike multiprocessing's, do not run the user's script again
 
-    helper = loky.ProcessPoolExecutor(max_workers=1)
+    ignored = (signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for this process to answer
+    helper = loky.ProcessPoolExecutor(max_workers=1, initializer=signal.signal, initargs=ignored)
+    queue = ThreadPoolExecutor(max_workers=1)
+
+    def draw(figure: Figure) -> Callable[[], Drawn]:
+        waiting = queue.submit(lambda: helper.submit(drawn, figure).result())
+        return lambda: drawn(figure) if waiting.cancel() else waiting.result()
+
     try:
         helper.submit(_prepare)
-        yield lambda figure: helper.submit(drawn, figure).result
+        yield draw
     finally:
+        queue.shutdown(wait=False, cancel_futures=True)
         helper.shutdown(kill_workers=True)
 
 

@@ -31,9 +31,9 @@ def write(folder: Path, title: str, subtitle: str, coming: Iterable[Section], dr
         if isinstance(block, Table):
             files[f"tables/{block.name}.csv"] = render(block.data, "csv").encode()
             files[f"tables/{block.name}.tex"] = render(block.for_reading, "latex").encode()
-    images = {}
-    for name, result in drawings.items():
-        svg, files[f"figures/{name}.pdf"] = result()
+    images, drawn = {}, {name: drawings[name]() for name in reversed(drawings)}
+    for name in drawings:
+        svg, files[f"figures/{name}.pdf"] = drawn[name]
         images[name] = base64.b64encode(svg).decode()
 
     templates = jinja2.Environment(
