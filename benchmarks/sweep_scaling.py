@@ -17,6 +17,8 @@ import psutil
 
 MIB = 2**20
 ARCHS = ["transformer", "cnn", "lstm", "lstm-attention"]
+# A whole stack for each of two workers, and then one stack that they must split.
+SWEEPS = ["lstm=2", "transformer=200", "transformer=100", "cnn=4"]
 
 
 def measure(arguments):
@@ -36,9 +38,9 @@ def measure(arguments):
         return time.monotonic() - start, peaks.pop(process.pid), max(peaks.values())
 
 
-def workers(seeds):
+def workers(sweeps):
     print("| Sweep | One worker, s | Two workers, s | Ratio |\n|---|---|---|---|")
-    for arch, count in (("transformer", 25 * seeds), ("cnn", seeds)):
+    for arch, count in (sweep.split("=") for sweep in sweeps):
         sweep = f"exp1 --condition h-or-l --arch {arch} --seeds 1-{count}"
         one, two = (measure(f"{sweep} --workers {number}")[0] for number in (1, 2))
         print(f"| {sweep} | {one:.0f} | {two:.0f} | {one / two:.2f} |", flush=True)
@@ -62,9 +64,9 @@ def memory():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["workers", "memory"])
-    parser.add_argument("--seeds", type=int, default=4, help="CNNs to time; 25 times as many transformers")
+    parser.add_argument("--sweeps", nargs="+", default=SWEEPS, metavar="ARCH=SEEDS", help="What to time")
     given = parser.parse_args()
     if given.only != "memory":
-        workers(given.seeds)
+        workers(given.sweeps)
     if given.only != "workers":
         memory()
