@@ -17,7 +17,8 @@ from nutpie.compiled_pyfunc import from_pyfunc
 from analysis.bayes.design import TERMS
 from analysis.bayes.settings import Sampling
 
-INDICES = (*(f"term{number}" for number in range(len(TERMS))), "spread_of", "cell_of", "seen")
+TERM_ROWS = tuple(f"term{number}" for number in range(len(TERMS)))
+INDICES = (*TERM_ROWS, "spread_of", "cell_of", "seen")
 NUMBERS = ("effect_sd", "spread_scale", "most_borrowed", "unseen", "all_unseen", "counts", "seeds")
 STATISTICS = ("diverging", "energy", "depth", "n_steps", "step_size")
 SIZED_BY = ("cell_of", "seeds", "spread_scale")  # the data that are as long as each array of Draws
@@ -47,7 +48,7 @@ def build() -> pm.Model:
 
         # The pooled guess at a cell's shares of the kinds is a softmax of the effects.
         scaled = effect * data["effect_sd"] * pt.concatenate([[1.0], spread])[data["spread_of"]]
-        odds = pt.exp(pt.add(*(scaled[data[term]] for term in INDICES[: len(TERMS)])))
+        odds = pt.exp(pt.add(*(scaled[data[term]] for term in TERM_ROWS)))
         totals = pt.inc_subtensor(pt.zeros_like(trust)[cell_of], odds)
         borrowed = pm.Deterministic("borrowed", trust * data["most_borrowed"])
         concentration = pm.Deterministic(
@@ -68,7 +69,7 @@ def compiled() -> tuple[list[str], Callable]:
     It holds no state and lets go of the interpreter, so that chains can run side by side.
     """
     model = build()
-    density = model.logp(sum=True)
+    density = model.logp()
     gradients = pt.grad(density, model.value_vars)
     derived = model.replace_rvs_by_values([model[name] for name in Draws._fields[:-1]])
     mode = pytensor.compile.get_mode("NUMBA").excluding("ShapeOpt")  # whose assertions are slow to compile
@@ -82,7 +83,7 @@ def evaluator(arrays: dict[str, np.ndarray]) -> Callable[[np.ndarray], list[np.n
     """`compiled` for these data, as a function of the free variables end to end."""
     names, function = compiled()
     effects, spreads = np.cumsum([len(arrays[name]) for name in ("effect_sd", "spread_scale")])
-    given = arrays | dict(zip(INDICES, arrays["terms"].reshape(len(TERMS), -1), strict=False))
+    given = arrays | dict(zip(TERM_ROWS, arrays["terms"].reshape(len(TERMS), -1), strict=True))
     data = [given[name].astype(INDEX if name in INDICES else float) for name in names]
     return lambda point: function(point[:effects], point[effects:spreads], point[spreads:], *data)
 

@@ -14,9 +14,8 @@ import matplotlib
 from matplotlib.figure import Figure
 
 Drawn = tuple[bytes, bytes]  # as SVG and as PDF
-Draw = Callable[
-    [Figure], Callable[[], Drawn]
-]  # takes a finished figure, and gives what to call for its files
+# Takes a finished figure, and gives what to call for its files.
+Draw = Callable[[Figure], Callable[[], Drawn]]
 
 ASIDE_FROM = 500  # runs, from which a second process saves more than it takes to start
 
@@ -78,9 +77,8 @@ def drawn(figure: Figure) -> Drawn:
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # the browser has fonts of its own
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-            if (
-                not axis.get_label_text()
-            ):  # or every tick's label is measured again, to place a label of no text
+            # Or every tick's label is measured again, to place a label of no text.
+            if not axis.get_label_text():
                 axis.set_label_coords(0.5, 0.5)
         # Laying out costs as much as drawing, so it is done once for both formats.
         if engine := figure.get_layout_engine():
