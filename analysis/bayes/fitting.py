@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,9 @@ import xarray as xr
 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
+    # ArviZ 0 stamps a file at the day's first import, and fails if another process has just stamped it.
+    with suppress(FileNotFoundError):
+        import arviz as az
     import arviz as az
 
     from analysis.bayes import model

@@ -1,6 +1,8 @@
 """The cache, fits that fail, and requests that cannot be met."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -91,6 +93,21 @@ def test_an_interrupted_fit_leaves_nothing_in_the_cache(two_archs, too_short, mo
     with pytest.raises(KeyboardInterrupt):
         analysis.fit("demo", db=two_archs)
     assert list(too_short.iterdir()) == []
+
+
+def test_another_process_taking_arvizs_daily_stamp_does_not_stop_a_fit(tmp_path):
+    program = (
+        "import os, numpy; replace = os.replace\n"
+        "def second(old, new):\n"
+        "    if str(new).endswith('daily_warning'): replace(old, new)\n"
+        "    replace(old, new)\n"
+        "os.replace = second\n"
+        "from analysis.bayes.fitting import az\n"
+        "print(az.ess(numpy.arange(400.0).reshape(4, 100)) > 0)"
+    )
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "True\n"), done.stderr
 
 
 def test_single_seeds_need_no_fit(db, too_short, tmp_path):
