@@ -10,7 +10,9 @@ from torch import Tensor
 
 from trainer.seq2seq.device import IN_FORCE
 
-_HAS_ONEDNN = torch.backends.mkldnn.is_available()
+# torch's own choice, MKL, is the faster on Intel's processors, and runs at half of oneDNN's speed on AMD's.
+_IS_INTEL = torch.cpu.get_capabilities()["cpu_name"].startswith("Intel")
+_PREFERS_ONEDNN = torch.backends.mkldnn.is_available() and not _IS_INTEL
 # Multiplications per seed below which oneDNN costs more than it saves. It compiles code for each new shape,
 # and mini-batches keep bringing new ones.
 _WORTH_ONEDNN, _WORTH_COMPILING = 2**20, 2**25
@@ -27,11 +29,11 @@ def _suits_tensor_cores(x: Tensor, outputs: int) -> bool:
 def _suits_onednn(a: Tensor, b: Tensor) -> bool:
     least = _WORTH_ONEDNN if IN_FORCE.get().batch == "all" else _WORTH_COMPILING
     is_large = a.shape[1] * b.shape[1] * b.shape[2] >= least
-    return is_large and a.is_cpu and a.dtype == torch.float32 and _HAS_ONEDNN
+    return is_large and a.is_cpu and a.dtype == torch.float32 and _PREFERS_ONEDNN
 
 
 def _onednn(a: Tensor, b: Tensor) -> Tensor:
-    """One seed's product. torch's own choice, MKL, runs at half of oneDNN's speed on AMD processors."""
+    """One seed's product."""
     weight = b.T if b.is_contiguous() else b.T.contiguous()
     return torch.ops.mkldnn._linear_pointwise.default(a.contiguous(), weight, None, "none", [], "")
 

@@ -149,11 +149,14 @@ def golden(request):
         yield golden
 
 
-@pytest.fixture(params=["small", "as at full size"])
+@pytest.fixture(params=["small", "as at full size on Intel", "as at full size on AMD"])
 def routines(request, monkeypatch):
     """The golden models are too small to be given the routines that the published sizes get."""
     if request.param != "small":
         monkeypatch.setattr(products, "_WORTH_ONEDNN", 0)
+        monkeypatch.setattr(
+            products, "_PREFERS_ONEDNN", "AMD" in request.param and torch.backends.mkldnn.is_available()
+        )
         monkeypatch.setattr(attention, "NARROW", 4)
 
 
