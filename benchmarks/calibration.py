@@ -82,7 +82,8 @@ def width(estimate):
 
 
 def sample(scores):
-    return Sample(len(scores), 0, 0, np.sort(scores), int((scores == 1).sum()), len(scores))
+    seeds, perfect = len(scores), int((scores == 1).sum())
+    return Sample(finished=seeds, failed=0, unfit=0, values=np.sort(scores), perfect=perfect, complete=seeds)
 
 
 def compared(a, seeds_a, b, seeds_b, simulations, rng):
