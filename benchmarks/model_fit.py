@@ -40,7 +40,7 @@ def measured(experiment, db):
         plain = analysis.agreement(experiment, interval=kind, **source).select(*KEY, bootstrap=WIDTH)
         wide = (
             many.join(plain, KEY)
-            .filter(pl.col("bootstrap") > 0.05)
+            .filter(pl.col("bootstrap").round(12) > 0.05)  # in floats, 0.995 - 0.945 is more than 0.05
             .with_columns(ratio=WIDTH / pl.col("bootstrap"))
         )
         row[kind] = f"{wide['ratio'].min():.2f} to {wide['ratio'].max():.2f}" if wide.height else None
