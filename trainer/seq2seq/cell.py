@@ -10,34 +10,43 @@ from torch import Tensor
 from trainer.seq2seq.layout import Layout
 from trainer.seq2seq.products import outer, product
 
+# Each gives the gradient of its function's input in one pass, from that of the output and the output itself.
+_d_sigmoid, _d_tanh = torch.ops.aten.sigmoid_backward.grad_input, torch.ops.aten.tanh_backward.grad_input
+
+
+def _tanh(x: Tensor) -> Tensor:
+    """NumPy's is far faster than torch's on AMD processors."""
+    with np.errstate(all="ignore"):  # a run that diverges is reported by its loss
+        return torch.from_numpy(np.tanh(x.numpy()))
+
 
 class _Cell(torch.autograd.Function):
-    """In NumPy, whose small operations cost less, and whose tanh is far faster than torch's on AMD processors."""
-
     @staticmethod
-    @np.errstate(all="ignore")  # a run that diverges is reported by its loss
     def forward(ctx: Any, gates: Tensor, c: Tensor | None) -> tuple[Tensor, Tensor]:
-        ctx.gates, old = gates.data, None if c is None else c.detach().numpy()
-        i, f, place, o = ctx.gates.numpy().reshape(*gates.shape[:2], 4, -1).transpose(2, 0, 1, 3)
-        g = np.tanh(place)
+        ctx.gates, old = gates.data, None if c is None else c.data
+        i, f, place, o = ctx.gates.chunk(4, dim=2)
+        g = _tanh(place)
         ctx.gates.sigmoid_()
-        new = i * g if old is None else i * g + f * old
-        squashed = np.tanh(new)
+        new = i * g if old is None else (i * g).addcmul_(f, old)
+        squashed = _tanh(new)
         ctx.parts = i, f, g, o, place, old, squashed
-        return torch.from_numpy(o * squashed), torch.from_numpy(new)
+        return o * squashed, new
 
     @staticmethod
-    @np.errstate(all="ignore")
     def backward(ctx: Any, d_h: Tensor, d_c: Tensor) -> tuple[Tensor, Tensor | None]:
         i, f, g, o, place, old, squashed = ctx.parts
-        d_squashed = d_h.numpy() * o
-        d_new = d_squashed * (1 - squashed * squashed) + d_c.numpy()
-        d_g, d_old = d_new * i, d_new * f
-        np.multiply(d_g * g, 1 - i, out=i)
-        np.multiply(0 if old is None else d_old * old, 1 - f, out=f)
-        np.multiply(d_g, 1 - g * g, out=place)
-        np.multiply(d_squashed * squashed, 1 - o, out=o)
-        return ctx.gates, None if old is None else torch.from_numpy(d_old)
+        d_new, spare = d_h * o, d_h * squashed
+        _d_tanh(d_new, squashed, grad_input=d_new).add_(d_c)
+        _d_sigmoid(spare, o, grad_input=o)
+        _d_tanh(torch.mul(d_new, i, out=spare), g, grad_input=place)
+        _d_sigmoid(torch.mul(d_new, g, out=spare), i, grad_input=i)
+        if old is None:
+            f.zero_()
+            return ctx.gates, None
+        torch.mul(d_new, old, out=spare)
+        d_old = d_new.mul_(f)
+        _d_sigmoid(spare, f, grad_input=f)
+        return ctx.gates, d_old
 
 
 def _cell_for(gates: Tensor) -> Any:
