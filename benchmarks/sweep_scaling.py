@@ -17,8 +17,8 @@ import psutil
 
 MIB = 2**20
 ARCHS = ["transformer", "cnn", "lstm", "lstm-attention"]
-# A whole stack for each of two workers, and then one stack that they must split.
-SWEEPS = ["lstm=2", "transformer=200", "transformer=100", "cnn=4"]
+# Whole stacks for each of two workers, and then one stack that they must split.
+SWEEPS = ["lstm=6", "transformer=200", "transformer=100", "cnn=4"]
 
 
 def measure(arguments):

@@ -8,11 +8,13 @@ import torch
 
 from trainer.jobs import Cost, Job
 from trainer.seq2seq.data import Corpus, Vocabularies, training_pairs
+from trainer.seq2seq.products import IS_INTEL
 from trainer.seq2seq.settings import LEARNERS, Settings, resolve
 from trainer.seq2seq.stack import build
 
 CPU_BYTES = 2**30  # for tensors, so that a worker stays under 2 GiB with torch itself and decoding
-CACHE_BYTES = 2**24  # an LSTM reads its weights at every position, so on a CPU they should stay in the cache
+# An LSTM reads its weights at every position, so on a CPU they should stay in the cache.
+CACHE_BYTES = 2**20 * (48 if IS_INTEL else 16)
 LARGEST_STACK = 100
 
 
@@ -22,7 +24,7 @@ class Speed(NamedTuple):
     overhead: float  # seconds for each layer, or each position of an LSTM layer, whatever the stack
 
 
-CPU, GPU = Speed(140e9, 25e9, 6e-4), Speed(45e12, 2.5e12, 1.5e-4)  # a Zen 5 core, and an H100
+CPU, GPU = Speed(80e9, 14.3e9, 1.05e-3), Speed(45e12, 2.5e12, 1.5e-4)  # an Ice Lake core, and an H100
 
 
 def plan(job: Job, device: str, memory: int) -> Cost:
@@ -55,7 +57,10 @@ def plan(job: Job, device: str, memory: int) -> Cost:
 
     limits = [LARGEST_STACK if settings.learner in LEARNERS else 1, 0.5 * memory / size]
     if not is_gpu:  # stacking only shares the overhead, so stop once that is a twelfth of the work
-        limits += [CPU_BYTES / size, math.ceil(12 * overhead / work)]
+        enough = 12 * overhead / work
+        if IS_INTEL:  # MKL takes a whole stack in one call, so a few seeds gain even where overhead is small
+            enough = max(enough, min(4, 5 * enough))
+        limits += [CPU_BYTES / size, math.ceil(enough)]
         limits += [CACHE_BYTES / (4 * weights)] if is_recurrent else []
     stack = max(1, int(min(limits)))
     return Cost(stack, settings.updates * (work + overhead / min(stack, len(job.seeds) or stack)))
