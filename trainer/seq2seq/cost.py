@@ -58,7 +58,7 @@ def plan(job: Job, device: str, memory: int) -> Cost:
     limits = [LARGEST_STACK if settings.learner in LEARNERS else 1, 0.5 * memory / size]
     if not is_gpu:  # stacking only shares the overhead, so stop once that is a twelfth of the work
         enough = 12 * overhead / work
-        if IS_INTEL:  # MKL takes a whole stack in one call, so a few seeds gain even where overhead is small
+        if IS_INTEL:  # by measurement, up to four seeds gain there even where the overhead looks small
             enough = max(enough, min(4, 5 * enough))
         limits += [CPU_BYTES / size, math.ceil(enough)]
         limits += [CACHE_BYTES / (4 * weights)] if is_recurrent else []
