@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from trainer.seq2seq.gradients import weight_gradient
 from trainer.seq2seq.layout import Layout
-from trainer.seq2seq.products import outer, product
+from trainer.seq2seq.products import product
 
 # Each gives the gradient of its function's input in one pass, from that of the output and the output itself.
 _d_sigmoid, _d_tanh = torch.ops.aten.sigmoid_backward.grad_input, torch.ops.aten.tanh_backward.grad_input
@@ -90,8 +91,7 @@ class _Sweep(torch.autograd.Function):
             if position:
                 product(d_gates, ctx.weight, onto=_first(d_h[position - 1], counts[position]))
                 _first(d_c[position - 1], counts[position]).add_(d_old)
-        d_weight = outer(ctx.gates[:, counts[0] :], torch.cat(ctx.inputs, dim=1)) if ctx.inputs else None
-        return ctx.gates, d_weight, None
+        return ctx.gates, weight_gradient(ctx.weight, ctx.gates, ctx.inputs), None
 
 
 def _first(x: Tensor, count: int) -> Tensor:

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from trainer.seq2seq.gradients import Factors, can_keep, keep
 from trainer.seq2seq.layout import Layout
 from trainer.seq2seq.products import outer, product
 
@@ -37,25 +38,33 @@ class _Convolve(torch.autograd.Function):
                 product(seen, tap.mT, onto=raw[:, span])
         norm = unit_norms(taps)
         ctx.layout, ctx.left = layout, left
-        ctx.save_for_backward(norm, *taps)
+        ctx.save_for_backward(raw, norm, *taps)
         return raw, norm
 
     @staticmethod
     def backward(ctx: Any, d_raw: Tensor, d_norm: Tensor) -> tuple[Tensor | None, ...]:
-        norm, *taps = ctx.saved_tensors
-        through_norm = (d_norm / norm)[..., None]
+        raw, norm, *taps = ctx.saved_tensors
+        along, is_factored = d_norm / norm, can_keep(taps[0], raw.shape[1])
         d_x = product(d_raw, taps[ctx.left])
-        d_taps = []
+        d_taps: list[Tensor | None] = [None] * len(taps)
         for index, tap in enumerate(taps):
-            if index not in ctx.seen:
-                d_taps.append(tap * through_norm)
-                continue
-            if index != ctx.left:
+            if index != ctx.left and index in ctx.seen:
                 span, rows = ctx.layout.shift(ctx.left - index)
                 product(rows(d_raw), tap, onto=d_x[:, span])
-            span, seen = ctx.seen.pop(index)
-            d_taps.append(outer(d_raw[:, span], seen, plus=(tap, through_norm)))
+            span, seen = ctx.seen.pop(index, (slice(0), d_x[:, :0]))
+            if is_factored:
+                excess = _excess(raw, d_raw, along, d_norm) if index == ctx.left else 0.0
+                keep(tap, Factors(d_raw[:, span], seen, along, excess))
+            elif seen.shape[1]:
+                d_taps[index] = outer(d_raw[:, span], seen, plus=(tap, along[..., None]))
+            else:
+                d_taps[index] = tap * along[..., None]
         return None, None, d_x, *d_taps
+
+
+def _excess(raw: Tensor, d_raw: Tensor, along: Tensor, d_norm: Tensor) -> Tensor:
+    """‖G + along · v‖² − ‖G‖² over all taps. For each unit, G · v is the sum of d_raw · raw over the rows."""
+    return (2 * along * (d_raw * raw).sum(1) + d_norm**2).sum(1)
 
 
 def convolve(

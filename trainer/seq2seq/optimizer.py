@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from trainer.seq2seq.gradients import Factors
 from trainer.seq2seq.settings import Settings
 
 BETAS, EPSILON = (0.9, 0.999), 1e-8
@@ -36,34 +37,54 @@ class Optimizer:
         self.means = [torch.zeros_like(weight) for weight in self.weights if self.is_adam]
         self.squares = [torch.zeros_like(mean) for mean in self.means]
 
-    def step(self, gradients: Sequence[Tensor], coefficients: Tensor) -> Tensor:
-        """Update the weights, and return each seed's gradient norm before clipping."""
-        grads = [grad.reshape(grad.shape[0], -1).contiguous() for grad in gradients]
-        norm = torch.linalg.vector_norm(
-            torch.stack([torch.linalg.vector_norm(g, dim=1) for g in grads]), dim=0
-        )
+    def step(self, gradients: Sequence[Tensor | Factors], coefficients: Tensor) -> Tensor:
+        """Update the weights, and return each seed's gradient norm before clipping. Only Adam takes factors."""
+        whole = {
+            i: g.reshape(len(g), -1).contiguous() for i, g in enumerate(gradients) if isinstance(g, Tensor)
+        }
+        factored = {i: g for i, g in enumerate(gradients) if isinstance(g, Factors)}
+        norms = [torch.linalg.vector_norm(grad, dim=1) for grad in whole.values()]
+        norm = torch.linalg.vector_norm(torch.stack(norms), dim=0)
+        if factored:  # rounding can leave a sum that should be zero just below it
+            norm = sum((factors.square() for factors in factored.values()), norm**2).clamp(min=0).sqrt()
         scale = torch.where(norm > (self.clip or math.inf), self.clip / (norm + 1e-6), 1.0)
         if not self.is_adam:
-            for weight, grad in zip(self.weights, grads, strict=True):
+            for weight, grad in zip(self.weights, whole.values(), strict=True):
                 weight.addcmul_(grad, (-coefficients[0] * scale)[:, None])
         elif norm.is_cuda:
             from trainer.seq2seq.kernels.adam import adam
 
-            for tensors in zip(self.weights, grads, self.means, self.squares, strict=True):
+            for tensors in zip(self.weights, whole.values(), self.means, self.squares, strict=True):
                 adam(*tensors, scale, coefficients, BETAS, EPSILON)
         else:
+            for i, factors in factored.items():
+                from trainer.seq2seq.kernels import few_rows
+
+                few_rows.adam(
+                    self.weights[i],
+                    factors,
+                    self.means[i],
+                    self.squares[i],
+                    scale,
+                    coefficients,
+                    BETAS,
+                    EPSILON,
+                )
             if (scale != 1).any():
-                grads = [grad * scale[:, None] for grad in grads]
-            self._adam(grads, *coefficients.tolist())
+                whole = {i: grad * scale[:, None] for i, grad in whole.items()}
+            self._adam(whole, *coefficients.tolist())
         return norm
 
-    def _adam(self, grads: list[Tensor], size: float, shrink: float) -> None:
+    def _adam(self, grads: dict[int, Tensor], size: float, shrink: float) -> None:
         late = [torch.tensor(1e9)] * len(grads)  # a step so late that torch's own bias correction is 1
+        weights, means, squares = (
+            [own[i] for i in grads] for own in (self.weights, self.means, self.squares)
+        )
         torch._fused_adamw_(
-            self.weights,
-            grads,
-            self.means,
-            self.squares,
+            weights,
+            list(grads.values()),
+            means,
+            squares,
             [],
             late,
             lr=size,

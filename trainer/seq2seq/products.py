@@ -16,6 +16,7 @@ _PREFERS_ONEDNN = torch.backends.mkldnn.is_available() and not IS_INTEL
 # Multiplications per seed below which oneDNN costs more than it saves. It compiles code for each new shape,
 # and mini-batches keep bringing new ones.
 _WORTH_ONEDNN, _WORTH_COMPILING = 2**20, 2**25
+_WIDE = 2**17  # weights per seed, from which a CPU's product with a few rows is bound by memory
 _TILE = 128  # the kernels for tensor cores take widths that are multiples of this
 _FEW_ROWS = 64  # up to which cuBLAS writes a weight's gradient faster
 
@@ -32,6 +33,14 @@ def _suits_onednn(a: Tensor, b: Tensor) -> bool:
     return is_large and a.is_cpu and a.dtype == torch.float32 and _PREFERS_ONEDNN
 
 
+def is_wide(weight: Tensor) -> bool:
+    return weight.shape[1] * weight.shape[2] >= _WIDE and weight.is_cpu and weight.dtype == torch.float32
+
+
+def _suits_few_rows(a: Tensor, b: Tensor) -> bool:
+    return a.shape[1] <= (4 if b.is_contiguous() else 8) and is_wide(b)
+
+
 def _onednn(a: Tensor, b: Tensor) -> Tensor:
     """One seed's product."""
     weight = b.T if b.is_contiguous() else b.T.contiguous()
@@ -44,6 +53,10 @@ def product(a: Tensor, b: Tensor, onto: Tensor | None = None) -> Tensor:
         from trainer.seq2seq.kernels import matmul
 
         return matmul.apply(a, b, onto, IN_FORCE.get().precision)
+    if _suits_few_rows(a, b):
+        from trainer.seq2seq.kernels import few_rows
+
+        return few_rows.product(a, b) if onto is None else onto.add_(few_rows.product(a, b))
     if not _suits_onednn(a, b):
         return torch.bmm(a, b) if onto is None else onto.baddbmm_(a, b)
     if a.shape[0] == 1:

@@ -10,8 +10,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from trainer.seq2seq.gradients import weight_gradient
 from trainer.seq2seq.layout import Layout
-from trainer.seq2seq.products import outer, product
+from trainer.seq2seq.products import product
 
 
 class Recurrence:
@@ -42,7 +43,7 @@ class _Unroll(torch.autograd.Function):
     def forward(
         ctx: Any, base: Tensor, counts: list[int], inputs: Any, *weights: Tensor
     ) -> tuple[Tensor, ...]:
-        ctx.buffer, ctx.counts, ctx.inputs = base.data, counts, inputs
+        ctx.buffer, ctx.counts, ctx.reads = base.data, counts, list(zip(weights, inputs, strict=True))
         return tuple(part.data for part in base.split(counts, dim=1))
 
     @staticmethod
@@ -51,8 +52,7 @@ class _Unroll(torch.autograd.Function):
         for part, step in zip(grad.split(ctx.counts, dim=1), grads, strict=True):
             if step.data_ptr() != part.data_ptr():  # a cell has put it there already
                 part.copy_(step)
-        inputs = (torch.cat(record, dim=1) if record else None for record in ctx.inputs)
-        return grad, None, None, *(x if x is None else outer(grad[:, -x.shape[1] :], x) for x in inputs)
+        return grad, None, None, *(weight_gradient(weight, grad, inputs) for weight, inputs in ctx.reads)
 
 
 class _Step(torch.autograd.Function):

@@ -12,6 +12,7 @@ from trainer.seq2seq.cnn import Cnn
 from trainer.seq2seq.custom import Custom
 from trainer.seq2seq.data import Corpus, Pair, Vocabularies
 from trainer.seq2seq.device import Replay
+from trainer.seq2seq.gradients import differentiate
 from trainer.seq2seq.layers import Learner
 from trainer.seq2seq.layout import Layout
 from trainer.seq2seq.lstm import Lstm
@@ -81,7 +82,7 @@ class Stack:
         assert batch is not None
         surprisals = self.model.surprisals(batch, Dropout(key, self.settings.dropout))
         losses = surprisals.sum(1) / batch.target.layout.sentences
-        gradients = torch.autograd.grad(losses.sum(), self.parameters, materialize_grads=True)
+        gradients = differentiate(losses.sum(), self.parameters, may_factor=self.optimizer.is_adam)
         self.optimizer.step(gradients, coefficients)
         return losses.detach()
 

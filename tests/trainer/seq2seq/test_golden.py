@@ -149,7 +149,7 @@ def golden(request):
         yield golden
 
 
-@pytest.fixture(params=["small", "as at full size on Intel", "as at full size on AMD"])
+@pytest.fixture(params=["small", "as at full size on Intel", "as at full size on AMD", "with few rows"])
 def routines(request, monkeypatch):
     """The golden models are too small to be given the routines that the published sizes get."""
     if request.param != "small":
@@ -158,6 +158,8 @@ def routines(request, monkeypatch):
             products, "_PREFERS_ONEDNN", "AMD" in request.param and torch.backends.mkldnn.is_available()
         )
         monkeypatch.setattr(attention, "NARROW", 4)
+    if "few rows" in request.param:
+        monkeypatch.setattr(products, "_WIDE", 0)
 
 
 def test_logits_loss_and_gradients(golden, routines):

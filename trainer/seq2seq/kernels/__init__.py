@@ -1,5 +1,5 @@
-"""Triton kernels for the CUDA path. Each does in one pass what its CPU counterpart does, and is tested so.
+"""Compiled kernels, each imported only once a tensor needs it, and tested against plain torch.
 
-Triton comes with CUDA builds of torch, and these modules are imported only once a tensor is on a GPU. It
-reads annotations as its own types, so kernels annotate their compile-time constants alone.
+`few_rows` is for CPUs, in Numba. The rest are for the CUDA path, in Triton, which comes with CUDA builds of
+torch. Triton reads annotations as its own types, so its kernels annotate their compile-time constants alone.
 """
