@@ -8,13 +8,12 @@ import torch
 
 from trainer.jobs import Cost, Job
 from trainer.seq2seq.data import Corpus, Vocabularies, training_pairs
-from trainer.seq2seq.products import IS_INTEL
 from trainer.seq2seq.settings import LEARNERS, Settings, resolve
 from trainer.seq2seq.stack import build
 
 CPU_BYTES = 2**30  # for tensors, so that a worker stays under 2 GiB with torch itself and decoding
 # An LSTM reads its weights at every position, so on a CPU they should stay in the cache.
-CACHE_BYTES = 2**20 * (48 if IS_INTEL else 16)
+CACHE_BYTES = 48 * 2**20
 LARGEST_STACK = 100
 
 
@@ -58,8 +57,8 @@ def plan(job: Job, device: str, memory: int) -> Cost:
     limits = [LARGEST_STACK if settings.learner in LEARNERS else 1, 0.5 * memory / size]
     if not is_gpu:  # stacking only shares the overhead, so stop once that is a twelfth of the work
         enough = 12 * overhead / work
-        if IS_INTEL:  # by measurement, up to four seeds gain there even where the overhead looks small
-            enough = max(enough, min(4, 5 * enough))
+        # By measurement, up to four seeds gain even where the overhead looks small.
+        enough = max(enough, min(4, 5 * enough))
         limits += [CPU_BYTES / size, math.ceil(enough)]
         limits += [CACHE_BYTES / (4 * weights)] if is_recurrent else []
     stack = max(1, int(min(limits)))

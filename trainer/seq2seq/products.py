@@ -11,8 +11,8 @@ from torch import Tensor
 from trainer.seq2seq.device import IN_FORCE
 
 # torch's own choice, MKL, is the faster on Intel's processors, and runs at half of oneDNN's speed on AMD's.
-IS_INTEL = torch.cpu.get_capabilities()["cpu_name"].startswith("Intel")
-_PREFERS_ONEDNN = torch.backends.mkldnn.is_available() and not IS_INTEL
+_IS_INTEL = torch.cpu.get_capabilities()["cpu_name"].startswith("Intel")
+_PREFERS_ONEDNN = torch.backends.mkldnn.is_available() and not _IS_INTEL
 # Multiplications per seed below which oneDNN costs more than it saves. It compiles code for each new shape,
 # and mini-batches keep bringing new ones.
 _WORTH_ONEDNN, _WORTH_COMPILING = 2**20, 2**25
