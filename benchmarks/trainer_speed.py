@@ -8,6 +8,7 @@ Example: benchmarks/setup_fairseq.sh && python benchmarks/trainer_speed.py
 
 import argparse
 import json
+import math
 import multiprocessing
 import os
 import resource
@@ -40,13 +41,13 @@ def seconds(update):
 
 
 def floor(stack):
-    """An update's products with weights, one norm pass and fused Adam, and nothing else.
+    """An update's products with weights, one norm pass and fused Adam, on library kernels and nothing else.
 
-    The products are those that an update makes, on the same routine, with no transposing or summing after.
+    The products are those that an update makes with whole gradients, with no transposing or summing after.
     """
     import torch
 
-    from trainer.seq2seq import cell, convolution, products, recurrence
+    from trainer.seq2seq import cell, convolution, gradients, products, recurrence
 
     operands, product, outer = [], products.product, products.outer
 
@@ -61,8 +62,11 @@ def floor(stack):
         return result
 
     with ExitStack() as patches:
+        patches.enter_context(patch.object(products, "_WIDE", math.inf))
         for module in (cell, convolution, products, recurrence):
-            patches.enter_context(patch.multiple(module, product=recorded_product, outer=recorded_outer))
+            patches.enter_context(patch.object(module, "product", recorded_product))
+        for module in (convolution, gradients, products):
+            patches.enter_context(patch.object(module, "outer", recorded_outer))
         stack.advance(1)
     weights = torch.cat([weight.flatten() for weight in stack.optimizer.weights])
     weights.grad = torch.randn_like(weights)
