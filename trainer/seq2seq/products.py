@@ -13,7 +13,9 @@ from trainer.seq2seq.device import IN_FORCE
 # torch's own choice, MKL, is the faster, except that it uses AVX-512 only on Intel's processors.
 _CPU = torch.cpu.get_capabilities()
 _PREFERS_ONEDNN = (
-    torch.backends.mkldnn.is_available() and _CPU.get("avx512_f") and not _CPU["cpu_name"].startswith("Intel")
+    torch.backends.mkldnn.is_available()
+    and bool(_CPU.get("avx512_f"))
+    and not _CPU["cpu_name"].startswith("Intel")
 )
 # Multiplications per seed below which oneDNN costs more than it saves. It compiles code for each new shape,
 # and mini-batches keep bringing new ones.

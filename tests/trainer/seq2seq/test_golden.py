@@ -149,13 +149,13 @@ def golden(request):
         yield golden
 
 
-@pytest.fixture(params=["small", "as at full size on Intel", "as at full size on AMD", "with few rows"])
+@pytest.fixture(params=["small", "as at full size on MKL", "as at full size on oneDNN", "with few rows"])
 def routines(request, monkeypatch):
     """The golden models are too small to be given the routines that the published sizes get."""
     if request.param != "small":
         monkeypatch.setattr(products, "_WORTH_ONEDNN", 0)
         monkeypatch.setattr(
-            products, "_PREFERS_ONEDNN", "AMD" in request.param and torch.backends.mkldnn.is_available()
+            products, "_PREFERS_ONEDNN", "oneDNN" in request.param and torch.backends.mkldnn.is_available()
         )
         monkeypatch.setattr(attention, "NARROW", 4)
     if "few rows" in request.param:

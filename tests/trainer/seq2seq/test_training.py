@@ -14,7 +14,7 @@ from schemas.errors import BeholderError
 from schemas.items import Item, identified
 from schemas.modules import beside
 from trainer.jobs import Context, Job
-from trainer.seq2seq import decoding, train
+from trainer.seq2seq import decoding, products, train
 from trainer.seq2seq.data import END, PAD, Corpus, Vocabularies, training_pairs
 from trainer.seq2seq.randomness import Dropout
 from trainer.seq2seq.settings import Settings, resolve
@@ -104,6 +104,18 @@ def test_a_seed_is_the_same_alone_and_in_a_stack(arch, device, batch):
     together = run(job(arch, (7, 8, 2**40 + 8), batch=batch), device)
     assert_alike(run(job(arch, (8,), batch=batch), device)[0], together[1])
     assert len({outcome.losses[0] for outcome in together}) == 3
+
+
+@every_arch
+@pytest.mark.parametrize(
+    "settings", [{"batch": "all"}, {"batch": 1}, {"batch": 5, "clip": 0.1}, {"batch": 5, "optimizer": "sgd"}]
+)
+def test_a_run_is_the_same_with_gradients_left_as_factors(arch, settings, monkeypatch):
+    given = job(arch, (1, 2), **settings)
+    whole = run(given)
+    monkeypatch.setattr(products, "_WIDE", 0)
+    for outcomes in zip(run(given), whole, strict=True):
+        assert_alike(*outcomes)
 
 
 @pytest.mark.skipif(len(DEVICES) == 1, reason="needs a GPU")
