@@ -51,12 +51,12 @@ def floor(stack):
 
     operands, product, outer = [], products.product, products.outer
 
-    def recorded_product(a, b, onto=None):
+    def recorded_product(a, b, onto=None, **hints):
         operands.append((a.detach().contiguous(), b.detach()))
-        return product(a, b, onto)
+        return product(a, b, onto, **hints)
 
-    def recorded_outer(grad, x, plus=None):
-        start, result = len(operands), outer(grad, x, plus)
+    def recorded_outer(grad, x, plus=None, is_dropped=False):
+        start, result = len(operands), outer(grad, x, plus, is_dropped)
         if len(operands) == start:
             operands.append((grad.mT.contiguous(), x.detach()))
         return result

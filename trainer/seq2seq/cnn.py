@@ -42,8 +42,8 @@ class Projection(Normed):
 class GatedConvolution(Normed):
     """A convolution to twice the channels, and the gated linear unit that halves them again."""
 
-    def forward(self, x: Tensor, layout: Layout, left: int) -> Tensor:
-        raw, norm = convolve(x, list(self.taps), layout, left)
+    def forward(self, x: Tensor, layout: Layout, left: int, drop: Dropout) -> Tensor:
+        raw, norm = convolve(x, list(self.taps), layout, left, drop.mask(layout, x.shape[2]))
         return scaled_glu(raw, self.gain / norm, self.bias)
 
     def newest(self, window: Tensor) -> Tensor:
@@ -105,10 +105,8 @@ class Cnn(Learner):
         layout = source.layout
         embedded, x = self.source(source, drop)
         for convolution in self.encoder:
-            seen = drop(x, layout)
-            if source.is_padded:
-                seen = seen * (source.tokens != PAD)[..., None]
-            x = R * (convolution(seen, layout, left=(self.kernel - 1) // 2) + x)
+            seen = x * (source.tokens != PAD)[..., None] if source.is_padded else x
+            x = R * (convolution(seen, layout, (self.kernel - 1) // 2, drop) + x)
         keys = self.keys(x)
         if keys.requires_grad:
             share = 1 / (2 * len(self.decoder))
@@ -120,12 +118,12 @@ class Cnn(Learner):
         layout = previous.layout
         embedded, y = self.target(previous, drop)
         for depth, (convolution, attention) in enumerate(zip(self.decoder, self.attention, strict=True)):
-            seen, name = drop(y, layout), f"window{depth}"
-            if layout.start:
-                state[name] = torch.cat([state[name], seen[:, :, None]], dim=2)[:, :, -self.kernel :]
+            name = f"window{depth}"
+            if layout.start:  # only decoding comes here, and it drops nothing
+                state[name] = torch.cat([state[name], y[:, :, None]], dim=2)[:, :, -self.kernel :]
                 z = cast(GatedConvolution, convolution).newest(state[name])
             else:
-                state[name] = seen[:, : layout.sentences, None]
-                z = convolution(seen, layout, left=self.kernel - 1)
+                state[name] = y[:, : layout.sentences, None]
+                z = convolution(y, layout, self.kernel - 1, drop)
             y = R * torch.add(y, attention(z, embedded, layout, state) + z, alpha=R)
         return self.output(drop(self.resize(y), layout))

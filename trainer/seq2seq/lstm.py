@@ -92,12 +92,14 @@ class Lstm(Learner):
         if self.attention:
             query, combine = self.attention.unroll(layout)
         outputs = []
+        mask: Tensor | None = None  # the one that `x` has been through
         for count in layout.counts:
             if count < state["h0"].shape[1]:
                 state = {name: part[:, :count].contiguous() for name, part in state.items()}
             x = state.get("fed")  # the previous position's output
             for depth, (gates, masks) in enumerate(layers):
-                x, c = cell(gates(x, state[f"h{depth}"]), state[f"c{depth}"])
+                kept = None if mask is None else mask[:, :count]
+                x, c = cell(gates(x, state[f"h{depth}"], mask=kept), state[f"c{depth}"])
                 state[f"h{depth}"], state[f"c{depth}"] = x, c
                 if self.attention and depth == len(layers) - 1:
                     context = recall(query(x), state["memory"], state["padding"])

@@ -21,6 +21,8 @@ _PREFERS_ONEDNN = (
 # and mini-batches keep bringing new ones.
 _WORTH_ONEDNN, _WORTH_COMPILING = 2**20, 2**25
 _WIDE = 2**17  # weights per seed, from which a CPU's product with a few rows is bound by memory
+_PANEL, _PANEL_ROWS = 256, 16  # the kernels with panels take multiples of this width, and this many rows
+_WORTH_SKIPPING = 0.3  # the dropout from which it is quicker to skip the dropped units
 _TILE = 128  # the kernels for tensor cores take widths that are multiples of this
 _FEW_ROWS = 64  # up to which cuBLAS writes a weight's gradient faster
 
@@ -45,14 +47,31 @@ def _suits_few_rows(a: Tensor, b: Tensor) -> bool:
     return a.shape[1] <= (4 if b.is_contiguous() else 8) and is_wide(b)
 
 
+def _suits_panels(x: Tensor, outputs: int) -> bool:
+    """For a weight between `x` and so many outputs. They stand in for oneDNN, the only library they beat."""
+    rows, inputs = x.shape[1:]
+    fits = rows >= _PANEL_ROWS and inputs * outputs >= _WIDE and inputs % _PANEL == outputs % _PANEL == 0
+    return fits and x.is_cpu and x.dtype == torch.float32 and _PREFERS_ONEDNN
+
+
+def _is_worth_skipping() -> bool:
+    return IN_FORCE.get().dropout >= _WORTH_SKIPPING
+
+
 def _onednn(a: Tensor, b: Tensor) -> Tensor:
     """One seed's product."""
     weight = b.T if b.is_contiguous() else b.T.contiguous()
     return torch.ops.mkldnn._linear_pointwise.default(a.contiguous(), weight, None, "none", [], "")
 
 
-def product(a: Tensor, b: Tensor, onto: Tensor | None = None) -> Tensor:
-    """a @ b for each seed, added in place to `onto` if that is given."""
+def product(
+    a: Tensor, b: Tensor, onto: Tensor | None = None, is_dropped: bool = False, wanted: Tensor | None = None
+) -> Tensor:
+    """a @ b for each seed, added in place to `onto` if that is given.
+
+    Two hints may save work: that `a` has been through dropout, and a dropout mask at whose zeros the result
+    is not wanted, and so may be left out.
+    """
     if _suits_tensor_cores(a, b.shape[2]):
         from trainer.seq2seq.kernels import matmul
 
@@ -61,6 +80,13 @@ def product(a: Tensor, b: Tensor, onto: Tensor | None = None) -> Tensor:
         from trainer.seq2seq.kernels import few_rows
 
         return few_rows.product(a, b) if onto is None else onto.add_(few_rows.product(a, b))
+    if _suits_panels(a, b.shape[2]):
+        from trainer.seq2seq.kernels import panels
+
+        onto = a.new_zeros(*a.shape[:2], b.shape[2]) if onto is None else onto
+        if wanted is not None and _is_worth_skipping():
+            return panels.add_where(a, b, onto, wanted)
+        return panels.add_product(a, b, onto, is_dropped and _is_worth_skipping())
     if not _suits_onednn(a, b):
         return torch.bmm(a, b) if onto is None else onto.baddbmm_(a, b)
     if a.shape[0] == 1:
@@ -74,12 +100,18 @@ def product(a: Tensor, b: Tensor, onto: Tensor | None = None) -> Tensor:
     return onto
 
 
-def outer(grad: Tensor, x: Tensor, plus: tuple[Tensor, Tensor] | None = None) -> Tensor:
+def outer(
+    grad: Tensor, x: Tensor, plus: tuple[Tensor, Tensor] | None = None, is_dropped: bool = False
+) -> Tensor:
     """A weight's gradient, gradᵀ @ x, plus the elementwise product of a pair if that is given."""
     if _suits_tensor_cores(x, grad.shape[2]) and grad.stride(2) == 1 and (plus or x.shape[1] > _FEW_ROWS):
         from trainer.seq2seq.kernels import matmul
 
         return matmul.outer(grad, x, plus, IN_FORCE.get().precision)
+    if _suits_panels(x, grad.shape[2]):
+        from trainer.seq2seq.kernels import panels
+
+        return panels.outer(grad, x, plus, is_dropped and _is_worth_skipping())
     if plus and len(x) > 1 and _suits_onednn(grad.mT, x):
         out = torch.empty_like(plus[0])
         for seed in range(len(x)):

@@ -25,15 +25,21 @@ class Recurrence:
     def __init__(self, layout: Layout, base: Tensor, weights: Sequence[Tensor]) -> None:
         self._weights = [weight.detach() for weight in weights]
         self._inputs: list[list[Tensor]] = [[] for _ in weights]
-        self._bases = iter(_Unroll.apply(base, layout.counts, self._inputs, *weights))
+        self._dropped: set[int] = set()  # the weights whose inputs have been through dropout
+        self._bases = iter(_Unroll.apply(base, layout.counts, self._inputs, self._dropped, *weights))
 
-    def __call__(self, *inputs: Tensor | None) -> Tensor:
-        """The next position's result. An input may be None, for zeros, at the first position."""
-        operands = []
-        for x, weight, record in zip(inputs, self._weights, self._inputs, strict=True):
+    def __call__(self, *inputs: Tensor | None, mask: Tensor | None = None) -> Tensor:
+        """The next position's result. An input may be None, for zeros, at the first position.
+
+        `mask` is the dropout mask that the first input has been through. Its gradient is right only where kept.
+        """
+        operands: list[Tensor | None] = []
+        for index, (x, weight) in enumerate(zip(inputs, self._weights, strict=True)):
             if x is not None:
-                record.append(x.detach())
-                operands += [x, weight]
+                self._inputs[index].append(x.detach())
+                operands += [x, weight, None if index else mask]
+        if mask is not None:
+            self._dropped.add(0)
         base = next(self._bases)
         return _Step.apply(base, *operands) if operands else base
 
@@ -41,9 +47,10 @@ class Recurrence:
 class _Unroll(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, base: Tensor, counts: list[int], inputs: Any, *weights: Tensor
+        ctx: Any, base: Tensor, counts: list[int], inputs: Any, dropped: Any, *weights: Tensor
     ) -> tuple[Tensor, ...]:
         ctx.buffer, ctx.counts, ctx.reads = base.data, counts, list(zip(weights, inputs, strict=True))
+        ctx.dropped = dropped
         return tuple(part.data for part in base.split(counts, dim=1))
 
     @staticmethod
@@ -52,17 +59,25 @@ class _Unroll(torch.autograd.Function):
         for part, step in zip(grad.split(ctx.counts, dim=1), grads, strict=True):
             if step.data_ptr() != part.data_ptr():  # a cell has put it there already
                 part.copy_(step)
-        return grad, None, None, *(weight_gradient(weight, grad, inputs) for weight, inputs in ctx.reads)
+        reads = enumerate(ctx.reads)
+        return (
+            grad,
+            None,
+            None,
+            None,
+            *(weight_gradient(w, grad, xs, i in ctx.dropped) for i, (w, xs) in reads),
+        )
 
 
 class _Step(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, base: Tensor, *operands: Tensor) -> Tensor:
-        ctx.weights, result = operands[1::2], base.data
-        for x, weight in zip(operands[::2], ctx.weights, strict=True):
-            product(x, weight.mT, onto=result)
+        ctx.reads, result = list(zip(operands[1::3], operands[2::3], strict=True)), base.data
+        for x, (weight, mask) in zip(operands[::3], ctx.reads, strict=True):
+            product(x, weight.mT, onto=result, is_dropped=mask is not None)
         return result
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        return grad, *(part for weight in ctx.weights for part in (product(grad, weight), None))
+        d_inputs = [product(grad, weight, wanted=mask) for weight, mask in ctx.reads]
+        return grad, *(part for d_x in d_inputs for part in (d_x, None, None))
