@@ -48,7 +48,7 @@ def _suits_few_rows(a: Tensor, b: Tensor) -> bool:
 
 
 def _suits_panels(x: Tensor, outputs: int) -> bool:
-    """For a weight between `x` and so many outputs. They stand in for oneDNN, the only library they beat."""
+    """For a weight between `x` and so many outputs. They have been timed only against oneDNN."""
     rows, inputs = x.shape[1:]
     fits = rows >= _PANEL_ROWS and inputs * outputs >= _WIDE and inputs % _PANEL == outputs % _PANEL == 0
     return fits and x.is_cpu and x.dtype == torch.float32 and _PREFERS_ONEDNN
