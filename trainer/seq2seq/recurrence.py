@@ -20,13 +20,15 @@ class Recurrence:
 
     `base` [seeds, rows, outputs] is the part known in advance, and is used up. The gradient of its rows is
     that of the results, so once it has them all, the weights' gradients follow from the recorded inputs.
+    `is_dropped` says that in training the first input has been through dropout.
     """
 
-    def __init__(self, layout: Layout, base: Tensor, weights: Sequence[Tensor]) -> None:
+    def __init__(
+        self, layout: Layout, base: Tensor, weights: Sequence[Tensor], *, is_dropped: bool = False
+    ) -> None:
         self._weights = [weight.detach() for weight in weights]
         self._inputs: list[list[Tensor]] = [[] for _ in weights]
-        self._dropped: set[int] = set()  # the weights whose inputs have been through dropout
-        self._bases = iter(_Unroll.apply(base, layout.counts, self._inputs, self._dropped, *weights))
+        self._bases = iter(_Unroll.apply(base, layout.counts, self._inputs, is_dropped, *weights))
 
     def __call__(self, *inputs: Tensor | None, mask: Tensor | None = None) -> Tensor:
         """The next position's result. An input may be None, for zeros, at the first position.
@@ -38,8 +40,6 @@ class Recurrence:
             if x is not None:
                 self._inputs[index].append(x.detach())
                 operands += [x, weight, None if index else mask]
-        if mask is not None:
-            self._dropped.add(0)
         base = next(self._bases)
         return _Step.apply(base, *operands) if operands else base
 
@@ -47,10 +47,10 @@ class Recurrence:
 class _Unroll(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, base: Tensor, counts: list[int], inputs: Any, dropped: Any, *weights: Tensor
+        ctx: Any, base: Tensor, counts: list[int], inputs: Any, is_dropped: bool, *weights: Tensor
     ) -> tuple[Tensor, ...]:
         ctx.buffer, ctx.counts, ctx.reads = base.data, counts, list(zip(weights, inputs, strict=True))
-        ctx.dropped = dropped
+        ctx.is_dropped = is_dropped
         return tuple(part.data for part in base.split(counts, dim=1))
 
     @staticmethod
@@ -59,14 +59,11 @@ class _Unroll(torch.autograd.Function):
         for part, step in zip(grad.split(ctx.counts, dim=1), grads, strict=True):
             if step.data_ptr() != part.data_ptr():  # a cell has put it there already
                 part.copy_(step)
-        reads = enumerate(ctx.reads)
-        return (
-            grad,
-            None,
-            None,
-            None,
-            *(weight_gradient(w, grad, xs, i in ctx.dropped) for i, (w, xs) in reads),
-        )
+        d_weights = [
+            weight_gradient(weight, grad, inputs, ctx.is_dropped and index == 0)
+            for index, (weight, inputs) in enumerate(ctx.reads)
+        ]
+        return grad, None, None, None, *d_weights
 
 
 class _Step(torch.autograd.Function):

@@ -1,4 +1,4 @@
-"""The kernels that skip dropped units, against whole products in float64. They run on any processor."""
+"""The kernels that skip dropped units, against torch's whole products. They run on any processor."""
 
 import math
 

@@ -72,14 +72,21 @@ def _add_dense(x: Array, panel: Array, sums: Array, ahead: Array) -> None:
         store(sums, r3, 0, s3), store(sums, r4, 0, s4), store(sums, r5, 0, s5)
 
 
+@numba.njit(error_model="numpy", forceinline=True)
+def _look_ahead(pattern: Array, row: int, ahead: Array) -> int:
+    """Ask for this row's share of the next block. Gives the next row's bits, set where it is not zero."""
+    share = ahead.size // (LANES * len(pattern)) + 1
+    for line in range(row * share, (row + 1) * share):
+        _fetch(ahead, line)
+    return nonzero(load(pattern, min(row + 1, len(pattern) - 1), 0, SPARSE_DEPTH))
+
+
 @_compiled(_MATRIX, _MATRIX, _MATRIX, _MATRIX)
 def _add_sparse(x: Array, panel: Array, sums: Array, ahead: Array) -> None:
     """sums += x @ panel, from the numbers of `x` that are not zero."""
-    share, coming = ahead.size // (LANES * len(x)) + 1, nonzero(load(x, 0, 0, SPARSE_DEPTH))
+    coming = nonzero(load(x, 0, 0, SPARSE_DEPTH))
     for row in range(len(x)):
-        for line in range(row * share, (row + 1) * share):
-            _fetch(ahead, line)
-        left, coming = coming, nonzero(load(x, min(row + 1, len(x) - 1), 0, SPARSE_DEPTH))
+        left, coming = coming, _look_ahead(x, row, ahead)
         total = load(sums, row, 0, SPARSE_WIDTH)
         while left:
             at = lowest(left)
@@ -91,11 +98,9 @@ def _add_sparse(x: Array, panel: Array, sums: Array, ahead: Array) -> None:
 @_compiled(_MATRIX, _MATRIX, _MATRIX, _MATRIX, _MATRIX)
 def _add_wanted(x: Array, panel: Array, mask: Array, sums: Array, ahead: Array) -> None:
     """sums += x @ panelᵀ, where the mask is not zero."""
-    share, coming = ahead.size // (LANES * len(x)) + 1, nonzero(load(mask, 0, 0, SPARSE_DEPTH))
+    coming = nonzero(load(mask, 0, 0, SPARSE_DEPTH))
     for row in range(len(x)):
-        for line in range(row * share, (row + 1) * share):
-            _fetch(ahead, line)
-        left, coming = coming, nonzero(load(mask, min(row + 1, len(x) - 1), 0, SPARSE_DEPTH))
+        left, coming = coming, _look_ahead(mask, row, ahead)
         given = load(x, row, 0, SPARSE_WIDTH)
         while left:
             at = lowest(left)
